@@ -35,6 +35,7 @@ def stand_in(engine, monkeypatch):
     made = []
 
     def use(processor="aarch64", registry=(), emulates=False):
+        monkeypatch.delenv("CELLARENA_NO_PULL", raising=False)
         made.append(StandInEngine(processor, registry, emulates))
         monkeypatch.setattr(docker, "from_env", lambda **_: SimpleNamespace(api=made[-1]))
         return made[-1]
@@ -79,6 +80,16 @@ def test_without_a_registry_the_platform_and_the_engines_words_are_given(stand_i
     stand_in()
     reason = Machine("docker").obstacle(x86_tool)
     assert "on linux/amd64" in reason and "the stand-in registry lacks it" in reason
+
+
+def test_a_site_can_forbid_the_registry(stand_in, x86_tool, monkeypatch):
+    api = stand_in("x86_64", registry=[BIG_IMAGE])
+    monkeypatch.setattr(api, "inspect_distribution", lambda image: pytest.fail(f"{image} was looked up"))
+    monkeypatch.setenv("CELLARENA_NO_PULL", "1")
+    assert "CELLARENA_NO_PULL is set" in Machine("docker").obstacle(x86_tool)
+    with pytest.raises(BuildError, match="CELLARENA_NO_PULL is set"):
+        Docker().build(x86_tool)
+    assert not api.pulls
 
 
 def test_dockers_own_variable_has_any_tool_built_for_the_clusters_processor(stand_in, x86_tool, monkeypatch):

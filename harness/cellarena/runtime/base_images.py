@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import cache
 
 from docker import APIClient
@@ -58,6 +59,8 @@ class BaseImages:
             return dict(self._api.inspect_image(debian.FROM_MIRROR))
 
     def _pull(self, name: str, platform: str | None, size: str | None) -> Image:
+        if forbidden := _why_no_pull():
+            raise BuildError(f"{name} is not here, and {forbidden}.")
         title = f"{name} ({size})" if size else name
         native, downloaded = inspect(self._api, name), {}
         with build_log(f"pull-{value_digest(name)[:16]}", title, "Pulling") as log:
@@ -89,12 +92,18 @@ class BaseImages:
             pass
 
     def _pull_obstacle(self, name: str) -> str | None:
+        if forbidden := _why_no_pull():
+            return forbidden
         try:
             self._api.inspect_distribution(name)
         except APIError as error:
             # Podman cannot be asked, so only a pull will tell.
             return None if is_podman(self._api) else str(error.explanation)
         return None
+
+
+def _why_no_pull() -> str | None:
+    return "CELLARENA_NO_PULL is set" if os.environ.get("CELLARENA_NO_PULL") else None
 
 
 def is_podman(api: APIClient) -> bool:
