@@ -66,6 +66,17 @@ def test_some_of_the_same_cells_get_the_same_values(saved, write_fcs, glowing, o
     np.testing.assert_array_equal(model.cells, made.dataset.matrix)
 
 
+def test_a_model_of_compensated_files_refuses_a_file_with_no_matrix(saved, write_fcs, glowing):
+    cells = glowing(MARKERS)
+    _, model = saved(write_fcs("old.fcs", cells, DETECTORS, spillover="2,FITC-A,PE-A,1,0.2,0,1"))
+    for keywords in ({}, {"spillover": "2,FITC-A,PE-A,1,0,0,1"}):
+        with pytest.raises(InputError, match=r"no spillover matrix for \S*new\.fcs.*--no-compensate"):
+            read(model, Path("old.fcs"), write_fcs("new.fcs", cells, DETECTORS, **keywords))
+    as_it_is = read(model, Path("new.fcs"), compensate=False)
+    exported = read(model, write_fcs("export.fcs", cells, [f"Comp-{name}" for name in DETECTORS]))
+    np.testing.assert_array_equal(exported.matrix, as_it_is.matrix)
+
+
 def test_genes_are_normalised_chosen_and_projected_as_they_were(saved, counts):
     made, model = saved(anndata.AnnData(counts))
     again = read(model, anndata.AnnData(counts.iloc[:12, ::-1]))

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from cellarena.data.dataset import Dataset
+from cellarena.data.fcs_spillover import spillover
+from cellarena.data.features import is_compensated
 from cellarena.data.formats import is_fcs, open_table
 from cellarena.data.gate_names import loosely
 from cellarena.data.gate_tree import ApplyShapes
@@ -34,6 +36,7 @@ def preparation_of(dataset: Dataset, reading: Reading) -> Preparation:
     if reading.panel is not None and dataset.kind == "cytometry":
         stored = open_table(dataset.origin.inputs[0], reading).columns
         columns = [stored[position] for position in dataset.origin.columns[0]]
+    fcs_files = _fcs_files(dataset.origin.inputs, reading) if reading.compensate else []
     return Preparation(
         kind=dataset.kind,
         features=[
@@ -46,14 +49,18 @@ def preparation_of(dataset: Dataset, reading: Reading) -> Preparation:
         looked_raw=dataset.transform != "none" or holds_counts(dataset),
         compensate=reading.compensate,
         within=reading.listings.get("within"),
-        workspace_changed_compensation=_workspace_changes_compensation(dataset.origin.inputs, reading),
+        workspace_changed_compensation=reading.workspace is not None and any(map(changes_compensation, fcs_files)),
+        needed_spillover=bool(fcs_files) and all(map(_has_spillover, fcs_files)),
     )
 
 
-def _workspace_changes_compensation(inputs: list[Any], reading: Reading) -> bool:
-    if reading.workspace is None or not reading.compensate:
-        return False
-    return any(changes_compensation(open_table(each, reading)) for each in filter(is_fcs, inputs))
+def _fcs_files(inputs: list[Any], reading: Reading) -> list[Table]:
+    return [open_table(each, reading) for each in filter(is_fcs, inputs)]
+
+
+def _has_spillover(table: Table) -> bool:
+    """Or says by its channels' names that it has been applied."""
+    return is_compensated(table) or spillover(table) is not None
 
 
 def _ranges(dataset: Dataset) -> dict[str, tuple[float, float]]:
@@ -97,11 +104,8 @@ def read_as(
     compensate = reading.compensate and frozen.compensate
     fixed = replace(reading, markers=columns, kind=frozen.kind, compensate=compensate)
     stored = read_stored(inputs, fixed, apply_shapes=apply_shapes)
-    if frozen.workspace_changed_compensation and compensate and reading.workspace is None:
-        raise InputError(
-            "The model's files were compensated by a workspace, in another way than they state themselves. Give a "
-            "--workspace with the new files and their matrix, or say --no-compensate if they are compensated already."
-        )
+    if compensate:
+        _check_compensation(frozen, inputs, reading)
     columns = _genes_for(names, stored) if frozen.kind == "scrna" else stored.features
     if not reading.transform:
         _check_scale(frozen, stored)
@@ -135,6 +139,22 @@ def _check_options(frozen: Preparation, reading: Reading) -> None:
             raise InputError(f"The model settles the features and their transforms: drop --{option.replace('_', '-')}.")
     if reading.kind not in (None, frozen.kind):
         raise InputError(f"The model is for {frozen.kind} data, and not for {reading.kind}.")
+
+
+def _check_compensation(frozen: Preparation, inputs: list[Any], reading: Reading) -> None:
+    """Dye that spills into another channel would put cells among those that are positive for its marker."""
+    if frozen.workspace_changed_compensation and reading.workspace is None:
+        cause = "The model's files were compensated by a workspace, in another way than they state themselves."
+    elif frozen.needed_spillover and (
+        without := [table.name for table in _fcs_files(inputs, reading) if not _has_spillover(table)]
+    ):
+        cause = f"The model's files were compensated, but there is no spillover matrix for {listed(without, 3)}."
+    else:
+        return
+    raise InputError(
+        f"{cause} Give a --workspace with the new files and their matrix, or say --no-compensate if they are "
+        "compensated already."
+    )
 
 
 def _columns_for(features: list[Feature], table: Table) -> list[str]:

@@ -51,6 +51,8 @@ class Preparation(Manifest):
     """Whether the files' values were still to be transformed, or looked so."""
     compensate: bool
     workspace_changed_compensation: bool
+    needed_spillover: bool = False
+    """Whether each of its FCS files was compensated."""
     within: str | None
     """The gates or labels whose events were clustered, as they were typed."""
 
