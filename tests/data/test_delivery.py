@@ -192,6 +192,8 @@ def test_names_for_another_clustering_are_refused_and_unmarked_ones_are_told(clu
         ("cluster,suggested_name\n1,B\n", "and name or exclude"),
         ("cluster,name\n1,B\n1,T\n", "two rows for the cluster 1"),
         ("cluster,name\n1,B\n,T\n", "'T' has no cluster"),
+        ("cluster,name\n1,B\n2,CD4+, naive\n", "row 3 has more fields than the header. Put double quotes"),
+        ("cluster,name,exclude\n1,B,\n2,CD4+, naive,\n", "A name with a comma needs double quotes"),
         ("cluster,name\n4,B\n", "no cluster '4'"),
         ("cluster,name,exclude\n1,B,maybe\n", "exclude is 'maybe'"),
         ("cluster,name,exclude\n1,B,✓\n", "Say yes or no"),

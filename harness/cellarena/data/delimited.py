@@ -55,6 +55,13 @@ def read_word_array(path: Path, headings: Collection[str] = ()) -> NDArray[np.ob
     filled = np.flatnonzero(words != "")
     rows = np.repeat(np.arange(len(lengths)), lengths)[filled]
     places = filled - (lengths.cumsum() - lengths)[rows]
+    is_header = not headings or any(key(word) in headings for word in words[: lengths[0]])
+    too_long = rows[places >= lengths[0]]
+    if is_header and len(too_long) and (lengths[rows[rows > 0]] == lengths[0]).any():
+        raise InputError(
+            f"{path}: row {titles + too_long[0] + 1} has more fields than the header. Put double quotes around a name "
+            f"that holds {delimiter!r}, or give the further column a heading."
+        )
     if lengths[0] == places.max():  # R gives its row names no heading.
         places[rows == 0] += 1
     columns = np.cumsum(np.bincount(places) > 0) - 1

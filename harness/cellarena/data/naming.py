@@ -122,4 +122,7 @@ def _is_excluded(where: str, cluster: str, text: str) -> bool:
         return True
     if word in NO and (word or text in ("", "-")):  # A tick or a cross could mean either.
         return False
-    raise InputError(f"{where}: for the cluster {cluster}, exclude is {text!r}. Say yes or no, or leave it blank.")
+    raise InputError(
+        f"{where}: for the cluster {cluster}, exclude is {text!r}. Say yes or no, or leave it blank. A name with a "
+        "comma needs double quotes around it."
+    )
