@@ -31,7 +31,7 @@ test: lint
 	$(PYTEST)
 
 test-full: test
-	$(BIN)/pytest -m full
+	$(PYTEST) -m full
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -1,7 +1,7 @@
 import os
 import shutil
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import anndata
@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 import workspaces
 from manual_pages import blocks
-from support import background, finish
+from support import background, finish, shared
 
 from cellarena.data.catalog import CatalogEntry
 
@@ -27,6 +27,10 @@ class Desk:
         done = finish(background(["bash", "-ec", script], cwd=self.folder, env=self.variables))
         assert done.returncode == status, f"{script}\n{done.stdout}\n{done.stderr}"
         return done
+
+    def with_data(self, *kinds):
+        folders = ":".join(str(shared(f"data/{kind}")) for kind in kinds)
+        return replace(self, variables=self.variables | {"CELLARENA_DATA": folders})
 
 
 @pytest.fixture(scope="session")

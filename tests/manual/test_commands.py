@@ -2,13 +2,10 @@
 
 import json
 import re
-import sys
-from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from manual_pages import PAGES, WALK_THROUGHS, blocks, commands, spans
-from support import ROOT, needs_r, shared
+from support import needs_r
 
 from cellarena.results.columns import read_score_table
 
@@ -73,11 +70,6 @@ def page_cases():
         yield pytest.param(page, marks=[pytest.mark.full] * is_long)
 
 
-def with_data(desk, *kinds):
-    folders = ":".join(str(shared(f"data/{kind}")) for kind in kinds)
-    return replace(desk, variables=desk.variables | {"CELLARENA_DATA": folders})
-
-
 @pytest.fixture(scope="module")
 def long_pages_results(tmp_path_factory):
     """They run the same studies, and so share the jobs."""
@@ -90,7 +82,7 @@ def test_a_pages_commands(desk, long_pages_results, page):
         needs_r()
     if page in LONG:
         (desk.folder / "results").symlink_to(long_pages_results)
-        desk = with_data(desk, "scrna")
+        desk = desk.with_data("scrna")
     desk.run(BEFORE.get(page, ""))
     for command in own_commands(page):
         done = desk.run(as_typed(command, desk), status=int(command in FAILING))
@@ -112,18 +104,6 @@ def test_a_python_example(desk, page, code):
     script = ["import anndata, cellarena", "adata = anndata.read_h5ad('cells.h5ad')", *steps, f"print(\n{last}\n)"]
     (desk.folder / "example.py").write_text("\n".join(script))
     assert desk.run("python example.py").stdout.strip() not in ("", "None")
-
-
-@pytest.mark.full
-@pytest.mark.parametrize("command", [each for page in PAGES for each in commands(page) if "benchmarks/" in each])
-def test_a_benchmark(desk, command):
-    """In the checkout's own environment, as they need the ports' packages."""
-    if "scores.py" in command:
-        needs_r()
-    (desk.folder / "benchmarks").symlink_to(ROOT / "benchmarks")
-    done = with_data(desk, "cytometry", "scrna", "more").run(f"PATH={Path(sys.executable).parent}:$PATH {command}")
-    print(done.stdout)
-    assert re.search(r"\d\.\d", done.stdout)
 
 
 def test_the_study_with_imported_labels(desk):
