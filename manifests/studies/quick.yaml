@@ -17,7 +17,7 @@ parts:
     most_repeats: 8
     methods: [simlr, sse, se, nmf, leiden, random, one-cluster]
     analyses: [map]
-  scrna-larger:
+  more-cells:
     title: scRNA-seq, the fast methods on more cells
     datasets: [zeisel]
     cells: 2500

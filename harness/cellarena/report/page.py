@@ -135,8 +135,9 @@ class _Page:
             blocks: list[Block] = [
                 Section(title, shown, title in folded) for title, found in topics.items() if (shown := list(found))
             ]
-            title = about.parts.get(name) or name.capitalize() or "Results"
-            yield Section(title, blocks, short=name.capitalize() if len(title) > _LONGEST_IN_MENU else "")
+            short = name.replace("-", " ").capitalize()
+            title = about.parts.get(name) or short or "Results"
+            yield Section(title, blocks, short=short if len(title) > _LONGEST_IN_MENU else "")
 
     def _main(self) -> pd.DataFrame:
         """The tools' rows on one input for each data set."""
