@@ -38,10 +38,15 @@ def wrapped(text: str, lead: str = "") -> str:
     )
 
 
+def wrapped_lines(text: str) -> str:
+    """Each line keeps its indentation."""
+    lines = ((line, line.lstrip(" ")) for line in text.split("\n"))
+    return "\n".join(wrapped(words, line.removesuffix(words)) for line, words in lines)
+
+
 def say(message: str) -> None:
-    if console.is_terminal:  # A log keeps a line for each message.
-        message = "\n".join(map(wrapped, message.split("\n")))
-    console.print(message, soft_wrap=True)
+    # A log keeps a line for each message.
+    console.print(wrapped_lines(message) if console.is_terminal else message, soft_wrap=True)
     _display.last_said = time.monotonic()
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 from cellarena.cli import options
-from cellarena.cli.printing import print_json
+from cellarena.cli.printing import print_json, print_text
 from cellarena.cli.replay import ToolFolders, described
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def results(
     if as_json:
         print_json(list(map(_facts, audits)))
     else:
-        print("\n\n".join("\n".join(_lines(audit)) for audit in audits))
+        print_text("\n\n".join("\n".join(_lines(audit)) for audit in audits))
     raise Exit(0 if all(audit.verdict == "agrees" for audit in audits) else 1)
 
 

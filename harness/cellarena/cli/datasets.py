@@ -8,7 +8,7 @@ from typer import Argument, Exit
 
 from cellarena.cli import options
 from cellarena.cli.help import Command, new_app
-from cellarena.cli.printing import print_json, print_table
+from cellarena.cli.printing import print_json, print_table, print_text
 
 app = new_app(
     """List and fetch the built-in data sets.
@@ -38,7 +38,7 @@ def list_datasets(as_json: options.Json = False) -> None:
     print("\nA study downloads what it needs, and so does `cellarena datasets fetch NAME`.")
     for dataset in datasets:
         if dataset["status"] == "missing":
-            print(f"\n{dataset['name']}: {dataset['reason']}")
+            print_text(f"\n{dataset['name']}: {dataset['reason']}")
 
 
 @app.command(cls=Command)
@@ -56,5 +56,5 @@ def fetch(
 
     datasets = [each for each in describe_datasets(names or [], download=True) if names or each["downloads"]]
     for dataset in datasets:
-        print(f"{dataset['name']}: {dataset['reason'] or ', '.join(dataset['files'])}")
+        print_text(f"{dataset['name']}: {dataset['reason'] or ', '.join(dataset['files'])}")
     raise Exit(int(any(dataset["reason"] for dataset in datasets)))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from cellarena.cli.printing import print_text
+
 
 def doctor() -> None:
     """Say what this machine can run, and how to mend the rest.
@@ -12,4 +14,4 @@ def doctor() -> None:
     from cellarena.api import doctor as api
 
     for finding in api.doctor():
-        print(f"{'ok  ' if finding.fine else 'note'}  {finding.topic}: {finding.text}")
+        print_text(f"{'ok  ' if finding.fine else 'note'}  {finding.topic}: {finding.text}")

@@ -10,7 +10,7 @@ from typer import Option
 
 import cellarena
 from cellarena.cli import options
-from cellarena.cli.printing import print_json, print_table
+from cellarena.cli.printing import print_json, print_table, print_text
 from cellarena.cli.reading import Data, reading, reading_keywords, reading_lines
 from cellarena.console import say
 
@@ -41,7 +41,7 @@ def inspect(
     if as_json:
         print_json(found)
         return
-    print("\n".join(reading_lines(found)))
+    print_text("\n".join(reading_lines(found)))
     if channels := found["channels"]:
         print()
         rows = (row | {"use": "yes" if row["use"] else "no"} for row in channels)
@@ -58,7 +58,7 @@ def inspect(
         unlabelled = [("(no label)", found["unlabelled"])] if found["unlabelled"] else []
         print_table(["label", "cells"], [*found["labels"].items(), *unlabelled])
     for doubt in found["doubts"]:
-        print(f"\nIn doubt, so other commands will stop here. {doubt}")
+        print_text(f"\nIn doubt, so other commands will stop here. {doubt}")
 
 
 def _gate_totals(counts: list[dict[str, Any]]) -> Iterator[list[Any]]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,11 +11,16 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from cellarena.console import WIDTH
+from cellarena.console import WIDTH, wrapped_lines
 
 
 def print_json(value: Any) -> None:
     print(json.dumps(value, indent=1, allow_nan=False))
+
+
+def print_text(text: str) -> None:
+    """A pipe gets each line whole, for the program that reads it."""
+    print(wrapped_lines(text) if sys.stdout.isatty() else text)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option, confirm
 
 from cellarena.cli import options
-from cellarena.cli.printing import print_table
+from cellarena.cli.printing import print_table, print_text
 from cellarena.console import say
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def _prune_images(in_use: set[str], list_all: bool, yes: bool, asked: bool) -> N
 
 
 def _print_usage(usage: Usage, list_all: bool) -> None:
-    print(f"{usage.root} holds {usage.bytes / 2**20:,.1f} MB and {usage.jobs:,} jobs.\n")
+    print_text(f"{usage.root} holds {usage.bytes / 2**20:,.1f} MB and {usage.jobs:,} jobs.\n")
     print_table(["study", "jobs"], usage.studies.items())
     if not usage.unused:
         print("\nAll of it is in use, or is not cellarena's.")
@@ -69,7 +69,7 @@ def _print_usage(usage: Usage, list_all: bool) -> None:
         _print_names([str(path.relative_to(usage.root)) for path in paths], list_all)
     if usage.unused_jobs:
         tools = ", ".join(f"{count:,} of {tool}" for tool, count in sorted(usage.unused_jobs.items()))
-        print(f"\nThose jobs are {tools}.")
+        print_text(f"\nThose jobs are {tools}.")
         print("Jobs of `cluster`, of audits and of a study's earlier settings belong to no study.")
 
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Exit, Option
 
 from cellarena.cli import options
+from cellarena.cli.printing import print_text
 from cellarena.console import say
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def replay(
     again = api.replay(job, tool_folders or [], **settings)
     if again.difference:
         say(again.difference)
-    print(f"{again.record.tool}: {described(again)}")
+    print_text(f"{again.record.tool}: {described(again)}")
     raise Exit(0 if again.holds else 1)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
@@ -62,10 +63,24 @@ def run(
 
 def _print_plan(plan: pd.DataFrame) -> None:
     shown = ["part", "dataset", "transform", "training", "cells", "repeat", "tool", "variant", "status", "jobs"]
-    # Padded here, as a table of rich's takes seconds for the thousands of rows of a study.
-    rows = [shown, *plan[shown].astype("string").fillna("all").to_numpy().tolist()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    runs = plan[shown].astype("string").fillna("all")
+    if sys.stdout.isatty():
+        _print_runs_counted(runs)
+    else:
+        _print_padded(runs)
     for reason in filter(None, plan["reason"].unique()):
         say(reason)
     say(", ".join(f"{count} {status}" for status, count in plan["status"].value_counts().items()) + ".")
+
+
+def _print_runs_counted(runs: pd.DataFrame) -> None:
+    """A row for each tool on each data set, where a pipe gets one for each run."""
+    counts = runs.groupby(["part", "dataset", "tool", "status"], sort=False).size()
+    _print_padded(counts.astype(str).reset_index(name="runs"))
+
+
+def _print_padded(table: pd.DataFrame) -> None:
+    """A table of rich's takes seconds for the thousands of rows of a study."""
+    rows = [list(table), *table.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))

@@ -12,7 +12,7 @@ from typer import Argument, Exit, Option
 
 from cellarena.cli import options
 from cellarena.cli.help import Command, new_app
-from cellarena.cli.printing import print_json, print_table
+from cellarena.cli.printing import print_json, print_table, print_text
 from cellarena.console import say, wrapped
 
 app = new_app(
@@ -43,7 +43,7 @@ def list_tools(names: Names = None, runtime: options.Runtime = None, as_json: op
     if as_json:
         print_json(tools)
     elif names:
-        print("\n\n".join(map(_details, tools)))
+        print_text("\n\n".join(map(_details, tools)))
     else:
         rows = [
             (t["id"], t["method"], t["provenance"], t["runtime"] if t["available"] else "no", t["summary"])
@@ -142,7 +142,8 @@ def check(
     else:
         for each in checks:
             print(f"{each['result']:8} {each['tool']}: {each['name']}")
-            print(textwrap.indent(each["detail"], " " * 9), end="\n" * bool(each["detail"]))
+            if each["detail"]:
+                print_text(textwrap.indent(each["detail"], " " * 9))
     # A method stands for several tools, so one of them running is enough.
     ran_none = all(checks[-1].result == "not run" for checks in checked.values())
     raise Exit(int(ran_none or any(each["result"] == "failed" for each in checks)))
