@@ -16,7 +16,7 @@ from support import write_study
 
 import cellarena
 from cellarena.data import genes
-from cellarena.metrics import METRICS
+from cellarena.metrics import METRICS, SCORES
 from cellarena.runtime.local import Local
 from cellarena.tools.tool import load_tool
 
@@ -35,6 +35,16 @@ def test_labels_come_by_cell_from_python_and_as_a_file(plain_tool, local):
         assert (table["mine"].astype(int) == (table["row"] - 1) % 3).all()
     (file,) = results.folder.glob("labels/*repeat-2.csv")
     assert pd.read_csv(file, dtype=str).equals(table.astype(str))
+
+
+def test_scores_are_the_same_however_many_workers_share_them(tmp_path, plain_tool, local):
+    tools = [plain_tool(f"every-{k}", f"labels = [row % {k} for row in range(len(highest))]") for k in range(2, 7)]
+    study = write_study(tmp_path, tools)
+    alone, shared = (
+        cellarena.run(study, jobs=jobs, **local | {"results": tmp_path / f"by-{jobs}"}).scores for jobs in (1, 3)
+    )
+    assert alone["xie_beni"].notna().all() and alone["ari"].nunique() == 5
+    assert alone[SCORES].equals(shared[SCORES])
 
 
 def test_results_cannot_be_changed_and_have_a_short_repr(tmp_path, plain_tool, local):

@@ -70,8 +70,13 @@ class Pool:
             INTERRUPTED.clear()
 
     def score(self, scorings: list[Scoring]) -> None:
+        parts = [part for each in scorings for part in each.split(self._workers_for(each, len(scorings)))]
         with threadpool_limits(1), ThreadPoolExecutor(self.workers) as threads:
-            list(threads.map(lambda scoring: scoring.run(self._store), scorings))
+            list(threads.map(lambda part: part.run(self._store), parts))
+
+    def _workers_for(self, scoring: Scoring, among: int) -> int:
+        """Each holds its own copy of the cells."""
+        return max(1, min(self.workers, self._usable_mb // max(1, scoring.limits.memory_mb)) // among)
 
     def _has_room(self, job: Job, running: list[Job]) -> bool:
         needed_mb = sum(each.estimate_mb for each in [job, *running])

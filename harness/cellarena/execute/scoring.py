@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,9 @@ class Scoring:
     @property
     def key(self) -> str:
         return value_digest([sorted(self.keys), [metric.digest for metric in self.metrics]])[:20]
+
+    def split(self, parts: int) -> list[Scoring]:
+        return [replace(self, keys=self.keys[start::parts]) for start in range(min(parts, len(self.keys)))]
 
     def is_stored(self, store: Store) -> bool:
         return not any(_lacking(store.derived(key), self.metrics) for key in self.keys)
