@@ -8,7 +8,7 @@ kinds:
     loss: 0.034
     fixed_choices:
       FlowSOM with k = 20: [9, 0.105, 0.034]
-      PhenoGraph: [9, 0.172, 0.034]
+      PhenoGraph: [9, 0.175, 0.034]
       Leiden at 1.0: [9, 0.206, 0.034]
       Seurat at 0.8: [9, 0.173, 0.034]
   scrna:
