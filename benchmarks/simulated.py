@@ -102,7 +102,7 @@ def write_wide_csv(path: Path, count: int) -> Path:
 
 def write_gated(path: Path, count: int) -> Path:
     """Flow cytometry with a spillover matrix, and beside it the tests' FlowJo workspace of five gates."""
-    made = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "workspaces.py"))
+    made = runpy.run_path(str(Path(__file__).resolve().parents[1] / "tests" / "workspaces.py"))
     blood = made["blood"](count)
     made["write_fcs"](path, blood)
     made["write"](path.with_suffix(".wsp"), [made["sample"](path, blood, made["GATES"])])
