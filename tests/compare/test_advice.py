@@ -82,7 +82,9 @@ def test_each_kind_of_doubt_is_named(advice_on):
     assert evidence.loc[["E", "F"], "nearest"].tolist() == ["F", "E"]
     assert evidence["doubts"].str.contains("not separated").tolist() == [False] * 4 + [True] * 2
     assert "not found by other methods" in evidence.loc["B", "doubts"]
-    assert "No gap parts clusters E, F" in " ".join(advice["reasons"])
+    assert "a neighbour overlaps clusters E, F" in " ".join(advice["reasons"])
+    assert "--resolution fine" not in " ".join(advice["reasons"])
+    assert "--resolution fine" in " ".join(advice_on({"cuts": merges_and_cuts, "joins": COARSE})["reasons"])
 
 
 def test_noise_alone_earns_no_recommendation(advice_on):

@@ -104,7 +104,10 @@ def test_slow_methods_leave_the_defaults_of_a_large_input_with_the_reason():
     small, large = (comparison(dataset(cells, kind="scrna"), ANY_TOOL, Request()) for cells in (200, 30_000))
     methods = [{entry.method for entry in each.study.parts[FINAL].methods} for each in (small, large)]
     assert {"simlr", "scran", "phenograph"} <= methods[0] - methods[1] and "phenograph-port" in methods[1]
-    assert not small.left_out and "too slow for 20,000 cells: scran, simlr" in large.left_out[-1]
+    assert (
+        not small.left_out
+        and "too slow for 20,000 cells, unless --tools names them: scran, SIMLR" in large.left_out[-1]
+    )
     assert (small.first_part, large.first_part) == (FINAL, SUBSAMPLES)
     named = comparison(dataset(30_000, kind="scrna"), ANY_TOOL, Request(tools=["simlr", "leiden"]))
     assert named.cells(FINAL) == 1000

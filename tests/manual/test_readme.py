@@ -4,7 +4,7 @@ import re
 
 from manual_pages import PAGES
 
-from cellarena.analysis.names import known_methods
+from cellarena.tools.methods import known_methods
 from cellarena.tools.tool import builtin_tools
 
 NOT_PUBLISHED_CLUSTERING = {"consensus", "knn"}

@@ -9,13 +9,13 @@ from report.markup_study import GIVEN, NAMES, imported_study
 from sklearn.metrics import adjusted_rand_score
 from support import cellarena as command
 
-from cellarena.analysis.names import known_methods
 from cellarena.analysis.tables import read_analysis
 from cellarena.analysis.words import named
 from cellarena.api.report import first_screen, open_results, report, write_report
 from cellarena.cli.ranking import print_answer, print_ranking
 from cellarena.errors import InputError
 from cellarena.report.blocks import Section, Table
+from cellarena.tools.methods import known_methods
 from cellarena.tools.tool import builtin_tools
 
 

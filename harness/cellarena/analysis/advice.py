@@ -71,7 +71,7 @@ def advise(results: Results, jury: Jury, wish: Wish | None) -> Verdict:
     verdict.how_sure += reasons.how_sure(best, tools, scores, by, lone=len({each.family for each in voters}) < 2)
     verdict.how_sure += reasons.sound_clusters(verdict.evidence)
     if pd.isna(best["populations"]):
-        verdict.misses += reasons.doubtful_clusters(verdict.evidence)
+        verdict.misses += reasons.doubtful_clusters(verdict.evidence, wish)
     else:
         verdict.misses += reasons.missed_populations(results.labelling(run.row))
     verdict.notes += reasons.batches(best) + reasons.imported(verdict.ranking, best, by)

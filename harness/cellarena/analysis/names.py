@@ -1,29 +1,13 @@
-"""The real names of methods and data sets, and the mark that each method has in every report."""
+"""The real names of methods and data sets."""
 
 from __future__ import annotations
 
 from functools import cache
 
 from cellarena.data.catalog import CatalogEntry
-from cellarena.locations import CONTAINERS, MANIFESTS
-from cellarena.manifest import Manifest, builtin_manifests, read_manifest
-
-
-class Look(Manifest):
-    title: str
-    colour: str
-    shape: str
-
-
-class Methods(Manifest):
-    methods: dict[str, Look]
-    tools: dict[str, str]
-    map: str
-
-
-@cache
-def known_methods() -> Methods:
-    return read_manifest(Methods, MANIFESTS / "methods.yaml")
+from cellarena.locations import CONTAINERS
+from cellarena.manifest import builtin_manifests
+from cellarena.tools.methods import known_methods
 
 
 @cache

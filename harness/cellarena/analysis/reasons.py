@@ -65,25 +65,26 @@ def sound_clusters(evidence: pd.DataFrame) -> list[str]:
         return []
     sound = evidence[evidence["doubts"] == ""]
     if len(sound) == len(evidence):
-        return ["Nothing speaks against any of its clusters."]
+        return ["The evidence is good for each of its clusters."]
     share = min(sound["cells"].sum() / evidence["cells"].sum(), 0.99)  # Never rounded up to all.
-    return [f"Nothing speaks against {len(sound)} of its {len(evidence)} clusters, with {share:.0%} of the cells."]
+    return [f"The evidence is good for {len(sound)} of its {len(evidence)} clusters, with {share:.0%} of the cells."]
 
 
-def doubtful_clusters(evidence: pd.DataFrame) -> list[str]:
+def doubtful_clusters(evidence: pd.DataFrame, wish: Wish | None) -> list[str]:
     said = []
     if len(bimodal := evidence[evidence["bimodal_in"] != ""]):
         which = _clusters([f"{row.cluster} (in {row.bimodal_in})" for row in bimodal.itertuples()])
         said.append(f"A population may hide in {which}, where there are still two peaks.")
     joined = evidence[evidence["doubts"].str.contains("not separated")]
     if len(joined) and len(joined) == len(evidence):
-        said.append("No gap parts any cluster from its nearest neighbour, so the cells may be one continuum.")
+        said.append("No cluster stands apart from its neighbour, so the cells may be one continuum.")
     elif len(joined):
-        which = _clusters(list(joined["cluster"]))
-        said.append(f"No gap parts {which} from the nearest neighbour, so a population may be cut in two.")
-    if said or evidence.empty:
-        return said
-    return ["No cluster is still bimodal in a marker, though a very rare population could hide in one."]
+        said.append(f"A population may be cut in two: a neighbour overlaps {_clusters(list(joined['cluster']))}.")
+    if not said and not evidence.empty:
+        said.append("No cluster shows two peaks, though a very rare population could hide in one.")
+    if wish != "fine":
+        said.append("To look for rare populations, compare again with --resolution fine.")
+    return said
 
 
 def _clusters(names: list[str]) -> str:
@@ -153,5 +154,6 @@ def track_record(record: TrackRecord | None) -> list[str]:
     return [
         f"Advice without labels can be wrong. On {record.datasets} labelled data sets from {record.studies} studies "
         f"({listed(record.data, 12)}), with the labels hidden, it lost {record.loss:.2f} in quality (the mean of ARI "
-        f"and mean F1) against the best setting. The best fixed choice, {usual}, lost {loss:.2f}{on_some}."
+        f"and mean F1) against the best setting. The best fixed choice, {usual}, lost {loss:.2f}{on_some}. The advice "
+        "was designed on those sets, so expect it to lose more on yours."
     ]

@@ -9,7 +9,6 @@ import numpy as np
 
 from cellarena.analysis.cells import as_shown, components
 from cellarena.analysis.maps import CellMap, cell_columns, runs_to_map
-from cellarena.analysis.names import known_methods
 from cellarena.analysis.words import title_of
 from cellarena.data.dataset import Dataset
 from cellarena.data.transforms import Matrix
@@ -17,6 +16,7 @@ from cellarena.execute.runner import Runner
 from cellarena.plan.planner import one_tool
 from cellarena.results.columns import INPUT_COLUMNS
 from cellarena.results.study import Results
+from cellarena.tools.methods import known_methods
 
 
 def cell_maps(results: Results, parts: Sequence[str], datasets: Iterable[Dataset], runner: Runner) -> list[CellMap]:

@@ -17,6 +17,7 @@ from cellarena.plan.defaults import Defaults, Usual, defaults
 from cellarena.plan.draws import SMALL_SET_SHARE
 from cellarena.plan.manifest import Entry, LabelFile, Part, Study
 from cellarena.plan.sweeps import Swept, Wish, combinations, fitting, granularity_of, listed_values, values_to_try
+from cellarena.tools.methods import known_methods
 from cellarena.tools.params import Value
 from cellarena.tools.tool import Tool, candidates
 
@@ -118,17 +119,19 @@ def _most_cells(name: str, usual: list[Usual]) -> int:
 
 
 def _fast_enough(methods: list[Usual], cells: int, originals_only: bool) -> tuple[list[Usual], list[str]]:
-    kept, slow, said = [], [], []
+    kept, slow, said, known = [], [], [], known_methods().methods
     for each in methods:
         if cells <= (each.most_cells or cells):
             kept.append(each)
         elif each.stand_in and not originals_only:
             kept.append(each.model_copy(update={"method": each.stand_in}))
-            said.append(f"The original of {each.method} is too slow for {cells:,} cells, so {each.stand_in} is tried.")
+            said.append(
+                f"The original {known[each.method].title} is too slow for {cells:,} cells, so its port is tried."
+            )
         else:
             slow.append(each.method)
-    if absent := [name for name in dict.fromkeys(slow) if name not in {each.method for each in kept}]:
-        said.append(f"Left out as too slow for {cells:,} cells: {listed(absent, 12)}. --tools tries any of them.")
+    if absent := [known[name].title for name in dict.fromkeys(slow) if name not in {each.method for each in kept}]:
+        said.append(f"Left out as too slow for {cells:,} cells, unless --tools names them: {listed(absent, 12)}.")
     return kept, said
 
 

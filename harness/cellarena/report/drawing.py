@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 import matplotlib as mpl
 from matplotlib.figure import Figure as Sheet
 
-from cellarena.analysis.names import known_methods
 from cellarena.analysis.words import Row, entrant, named
 from cellarena.report.blocks import Block, Figure, label
+from cellarena.tools.methods import known_methods
 
 Axes = Any
 Panel = TypeVar("Panel")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import pandas as pd
 
-from cellarena.analysis.names import known_methods
 from cellarena.analysis.summary import LOGGED
 from cellarena.analysis.words import Row, counted, short
 from cellarena.audit.paper import VERDICTS, Paper, tally_of
 from cellarena.data.names import listed
 from cellarena.report.blocks import DOUBTFUL, SOUND, Answer, Block, Command, Finding, Line, Section, Table, spelt
+from cellarena.tools.methods import known_methods
 
 _SIGNS = {"reproduces": "✓", "differs": "✗", "not comparable": "≠"}
 _FILLS = {"reproduces": SOUND, "differs": DOUBTFUL}
