@@ -1,6 +1,5 @@
 """CPU time of simlr-port on one thread: on Deng and Pollen, and with peak memory on 2,000 simulated cells.
 
-Usage: python benchmarks/simlr.py [FOLDER], where FOLDER holds deng.csv.gz and pollen.csv.gz.
 The R package is not run here: the ratios are against recorded figures, which may come from another machine.
 """
 
@@ -18,6 +17,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.metrics import adjusted_rand_score
+
+from cellarena.data.catalog import CatalogEntry
 
 CONTAINERS = Path(__file__).resolve().parents[1] / "containers"
 # The fastest of three runs on R 4.2.2 with the reference BLAS, without R's start-up and its kernel-building worker.
@@ -77,14 +78,11 @@ def measure(table: pd.DataFrame) -> Measured:
     return Measured(info["cpu_seconds_after_start_up"], total, usage.ru_maxrss / 1024, info["iterations"], ari)
 
 
-def main(folder: Path | None) -> int:
+def main() -> int:
     measure(simulated(50))  # Compiles the kernels, as building the image does.
     too_slow = False
     for name, recorded in RECORDED_R_SECONDS.items():
-        if folder is None:
-            print(f"{name:11} not run: name the folder that holds {name}.csv.gz")
-            continue
-        measured = measure(pd.read_csv(folder / f"{name}.csv.gz"))
+        measured = measure(pd.read_csv(CatalogEntry.named(name).load().files[0]))
         ratio = recorded / measured.seconds
         print(f"{name:11} {measured}; {ratio:.0f} times faster than R's recorded {recorded} s", flush=True)
         too_slow |= ratio < WANTED_RATIO
@@ -95,4 +93,4 @@ def main(folder: Path | None) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(Path(sys.argv[1]) if sys.argv[1:] else None))
+    sys.exit(main())

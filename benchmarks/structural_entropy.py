@@ -1,6 +1,6 @@
 """CPU time of the structural-entropy minimiser on 15-neighbour graphs of 10,000 and 100,000 vertices.
 
-Needs a JDK, version 17 or later. Times include the JVM's start and its reading of the graph.
+Needs a JDK, version 17 or later, and Gson. Times include the JVM's start and its reading of the graph.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import math
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -42,9 +43,18 @@ def graph_text(neighbours: NDArray[np.int64], random: np.random.Generator) -> st
     return f"{len(neighbours)} {len(edges)}\n" + "".join(lines)
 
 
-def minimise(classes: str, graph: str) -> tuple[float, int]:
+def compiled(folder: Path) -> Path:
+    """The folder of the classes, made as the image makes them."""
+    for layer in ("java", "entropy"):
+        shutil.copytree(LAYERS / layer / "lib", folder, dirs_exist_ok=True)
+    subprocess.run(["sh", folder / "unpack_gson.sh"], check=True)
+    subprocess.run(["javac", "-d", "classes", *folder.glob("*.java")], cwd=folder, check=True)
+    return folder / "classes"
+
+
+def minimise(classes: Path, graph: str) -> tuple[float, int]:
     """CPU seconds and the number of clusters."""
-    command = ["java", f"@{LAYERS}/java/lib/jvm.options", "-cp", classes, "PartitionGraphs"]
+    command = ["java", f"@{LAYERS}/java/lib/jvm.options", "-cp", str(classes), "PartitionGraphs"]
     before = sum(os.times()[2:4])
     answer = subprocess.run(command, input=graph, stdout=subprocess.PIPE, text=True, check=True).stdout
     return sum(os.times()[2:4]) - before, max(json.loads(answer)["labels"]) + 1
@@ -52,9 +62,8 @@ def minimise(classes: str, graph: str) -> tuple[float, int]:
 
 def main() -> int:
     slowest = 0.0
-    with tempfile.TemporaryDirectory() as classes:
-        sources = [*LAYERS.glob("java/lib/*.java"), *LAYERS.glob("entropy/lib/*.java")]
-        subprocess.run(["javac", "-d", classes, *sources], check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        classes = compiled(Path(folder))
         for name, neighbours in (("clustered", clustered_neighbours), ("random", random_neighbours)):
             times = []
             for vertices in SIZES:
