@@ -32,6 +32,7 @@ ONLY_NAMED = {
     "docker run",
 }
 FAILING = {
+    "cellarena audit tools --tools flowsom my.csv --labels population",
     "cellarena audit tools --tools kmeans --against flowsom",
     "cellarena audit paper",
     "cellarena audit paper zhu2019 --json",
