@@ -1,6 +1,6 @@
 """One order of steps, and the forms in which tools take the cells."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from inspect import signature
 from pathlib import Path
 
@@ -76,6 +76,13 @@ def test_components_are_computed_once_and_keep_the_cells(counts):
     assert components.matrix.shape == (40, 30) and components.kind == "scrna" and components.labels is dataset.labels
     first = np.linalg.svd(dataset.matrix - dataset.matrix.mean(axis=0), compute_uv=False)[0]
     assert np.linalg.norm(components.matrix[:, 0]) == pytest.approx(first, rel=1e-3)
+
+
+def test_components_are_the_same_when_the_last_bits_are_not(counts):
+    """As another processor, or another number of threads, gives them."""
+    here = read_data(counts, Reading())
+    there = replace(here, matrix=np.nextafter(here.matrix, np.inf))
+    assert represent(there, "pca").matrix.tobytes() == represent(here, "pca").matrix.tobytes()
 
 
 def test_counts_are_found_where_the_file_has_them(counts, ions):

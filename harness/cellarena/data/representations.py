@@ -5,17 +5,20 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 
 from cellarena.console import step
 from cellarena.data.dataset import Dataset
 from cellarena.data.genes import as_dense
 from cellarena.data.scale import holds_counts
+from cellarena.data.transforms import Matrix
 from cellarena.errors import InputError
 
 Representation = Literal["features", "pca", "counts"]
 
 COMPONENTS = 30
+_KEPT_BITS = 22
 
 
 class NoSuchRepresentation(InputError):
@@ -46,13 +49,23 @@ def _components(dataset: Dataset) -> Dataset:
         matrix, prefix = dataset.coordinates, f"{dataset.embedding}_"
         note = f"Tools that take a few dimensions get the {width} of the embedding {dataset.embedding}."
     else:
-        from sklearn.decomposition import PCA
-
-        matrix, prefix = PCA(width, svd_solver="randomized", random_state=0).fit_transform(dataset.matrix), "PC"
+        matrix, prefix = _principal_components(dataset.matrix, width), "PC"
         source = f"{len(dataset.features):,} {'genes' if dataset.kind == 'scrna' else 'markers'}"
         note = f"Tools that take a few dimensions get the first {width} principal components of the {source}."
     features = [f"{prefix}{number + 1}" for number in range(width)]
     return replace(dataset, matrix=matrix, features=features, marker_table=None, notes=[*dataset.notes, note])
+
+
+def _principal_components(cells: Matrix, width: int) -> Matrix:
+    """Job keys hash them, and their last bits depend on the CPU and its threads.
+
+    That error is as large in a value near 0 as in the largest, so all are rounded to one step.
+    """
+    from sklearn.decomposition import PCA
+
+    scores = PCA(width, svd_solver="randomized", random_state=0, copy=False).fit_transform(np.array(cells, np.float64))
+    unit = 2.0 ** (int(np.frexp(np.abs(scores).max())[1]) - _KEPT_BITS)
+    return np.asarray(np.round(scores / unit) * unit + 0.0)  # The sum turns -0.0 into 0.0.
 
 
 def _counts(dataset: Dataset) -> Dataset:
