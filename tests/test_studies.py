@@ -63,8 +63,9 @@ def test_the_first_tools_on_the_default_data(engine, tmp_path):
 def test_quick_runs_all_its_methods(engine, tmp_path, variables):
     assert command_line("run", "quick", cwd=tmp_path, env=variables).returncode == 0
     scores = read_score_table(tmp_path / "results/quick/scores.csv")
-    means = scores[scores["status"] == "ok"].groupby("method")[["ari", "accuracy"]].mean()
-    assert set(means.index) >= CYTOMETRY | SCRNA | {"leiden", "gmm"}
+    done = scores[scores["status"] == "ok"]
+    assert set(done["method"]) >= CYTOMETRY | SCRNA | {"leiden", "gmm"}
+    means = done[done["part"] == "cytometry"].groupby("method")[["ari", "accuracy"]].mean()
     assert means.loc["flowsom", "ari"] == pytest.approx(0.94, abs=0.03)
     assert means.loc["phenograph", "ari"] == pytest.approx(0.69, abs=0.04)
     assert means.loc["lda", "accuracy"] == pytest.approx(0.98, abs=0.01)

@@ -15,6 +15,9 @@ from support import background, finish, shared
 
 from cellarena.data.catalog import CatalogEntry
 
+OF_THIS_CHECKOUT = {"PYTHONPATH", "MAKEFLAGS", "VENV"}
+"""With those of `make test VENV=...`, a reader's `make` would install into the tests' own environment."""
+
 
 @dataclass(frozen=True)
 class Desk:
@@ -36,7 +39,7 @@ class Desk:
 @pytest.fixture(scope="session")
 def reader(installed, tmp_path_factory):
     """The variables of a user who has installed the wheel, and has the three data sets of `quick`."""
-    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    variables = {name: value for name, value in os.environ.items() if name not in OF_THIS_CHECKOUT}
     variables |= {"PATH": f"{installed}:{os.environ['PATH']}", "XDG_CACHE_HOME": str(tmp_path_factory.mktemp("cache"))}
     fetch = ["cellarena", "datasets", "fetch", "levine32_h2", "pbmc68k_reduced", "zeisel"]
     subprocess.run(fetch, env=variables, cwd=tmp_path_factory.mktemp("elsewhere"), check=True)
