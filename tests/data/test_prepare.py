@@ -81,7 +81,7 @@ def test_components_are_computed_once_and_keep_the_cells(counts):
 def test_components_are_the_same_when_the_last_bits_are_not(counts):
     """As another processor, or another number of threads, gives them."""
     here = read_data(counts, Reading())
-    there = replace(here, matrix=np.nextafter(here.matrix, np.inf))
+    there = replace(here, matrix=np.nextafter(here.matrix.astype(float), np.inf))
     assert represent(there, "pca").matrix.tobytes() == represent(here, "pca").matrix.tobytes()
 
 
