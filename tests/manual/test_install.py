@@ -58,8 +58,9 @@ def test_the_page_on_what_a_machine_can_do(desk):
 
 @pytest.mark.full
 def test_the_readme_in_a_new_checkout(desk):
+    """A checkout keeps its own downloads, which come from the package index."""
     clone(desk.folder)
-    printed = desk.run(blocks("README", "sh")[0]).stdout
+    printed = desk.run(f"export CELLARENA_OFFLINE=\n{blocks('README', 'sh')[0]}").stdout
     assert "flowsom" in printed and "cellarena cluster" in printed
     assert {path.parent.name for path in desk.folder.glob("results/*/report.html")} == {"quick", "compare"}
 

@@ -34,14 +34,20 @@ def test_quick_gives_the_same_labels_on_the_cluster_as_under_docker(desk, site, 
     assert "0 jobs run" in desk.run(f"export RSYNC_RSH={ssh}\n{back}").stderr
 
     desk.run("cellarena run quick --results docker")
-    there, here = (read_score_table(desk.folder / name / "quick/scores.csv") for name in ("results", "docker"))
+    # Which tools get further repeats depends on phenograph-py, which takes no seed.
+    there, here = (
+        read_score_table(desk.folder / name / "quick/scores.csv").query("repeat <= 3").reset_index()
+        for name in ("results", "docker")
+    )
     ran = there[there["status"] == "ok"]
     assert set(ran.query("method == 'flowsom'")["runtime"]) == {"docker"}
     assert set(ran.query("method != 'flowsom'")["runtime"]) == {"apptainer"}
     assert there[["tool", "status", "jobs"]].equals(here[["tool", "status", "jobs"]])
     same, others = 0, set()
+    keys = set(" ".join(here["jobs"]).split())
     for labels in desk.folder.glob("docker/jobs/*/out/labels.csv"):
-        job = labels.parents[1]
+        if (job := labels.parents[1]).name not in keys:
+            continue
         (twin,) = (
             path
             for path in (desk.folder / "results/jobs" / job.name, login.folder / "again/jobs" / job.name)
